@@ -118,7 +118,8 @@ def hinge(Z: Array, weights: Array, lam: Array, R: float, slack: Array) -> Array
             rows, weights, lam, slack, w, a, b, over, under, mu, room = _without(
                 done, rows, weights, lam, slack, w, a, b, over, under, mu, room
             )
-        give = 1 / (over / a + under / b)
+        # A point that was not drawn keeps its a, or it would cut short the steps of all the rest.
+        give = (weights > 0) / (over / a + under / b)
         stiffness = weights * give
         H = _gram(Z, stiffness, lam + mu) + (mu / room * w)[:, :, None] * w[:, None, :]
         H *= 1 + 1e-15 * np.eye(d)  # keeps λ + μ from vanishing beside a huge stiffness
@@ -139,9 +140,10 @@ def hinge(Z: Array, weights: Array, lam: Array, R: float, slack: Array) -> Array
             fastest = np.maximum(shrink.max(axis=1)[:, None], -np.minimum(dmu / mu, droom / room))
             length = 1 / np.maximum(fastest / 0.99, 1)
             if predicting:
-                aim = np.maximum(tau * np.maximum((1 - length) ** 2, 1e-3), slack / 30)
+                aim = tau * np.maximum((1 - length) ** 2, 1e-3)
                 if steps > 40:  # Mehrotra's guess can cycle; short, central steps get out
-                    aim, length = np.maximum(tau / 2, slack / 30), 0 * length
+                    aim, length = tau / 2, 0 * length
+                aim = np.maximum(aim, slack / 1000)  # any lower only worsens the rounding
                 to_over = (aim - length * da * dover) / a - over
                 to_under = (aim + length * da * dunder) / b - under
                 to_mu = (aim - length * dmu * droom) / room - mu

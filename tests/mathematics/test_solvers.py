@@ -89,7 +89,7 @@ def test_the_duality_gap(R, dual):
     assert found.item() == pytest.approx(primal - dual)
 
 
-@pytest.mark.parametrize(("loss", "steps"), [("logistic", 14), ("hinge", 32)])
+@pytest.mark.parametrize(("loss", "steps"), [("logistic", 14), ("hinge", 24)])
 @pytest.mark.parametrize("R", [0.3, 3, 30])
 def test_few_steps_suffice(loss, steps, R, rng, monkeypatch):
     """A certificate keeps a wrong step from giving a wrong answer, so count the steps too."""
