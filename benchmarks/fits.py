@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import matplotlib
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
@@ -17,7 +16,7 @@ import stabviz as sv
 from instructor.lectures import lecture
 from stabviz._arguments import Array
 from stabviz._canvas import Canvas
-from stabviz._figure import STYLE
+from stabviz._demo import drawing
 
 M, LAM, FITS = 100, 0.01, 1000
 ACCURACY = 1e-9  # in the objective: what regularized_erm certifies here
@@ -67,7 +66,7 @@ def growing_m() -> str:
     canvas, usual = Canvas(demo._panels), demo.sliders["m"].start
 
     def move(m: int) -> None:
-        with matplotlib.rc_context(STYLE):
+        with drawing():
             demo._draw(canvas.blank(), demo._complete({"m": m}))
             canvas.layers()
 

@@ -1,12 +1,13 @@
 """What the sliders are measured against. Both run in the lecture's own kernel."""
 
-from typing import Any
+from typing import Any, cast
 
 import ipywidgets as widgets
 import matplotlib.pyplot as plt
 from IPython.display import display
 
 from stabviz import Explorer
+from stabviz._figure import PanelFigure
 
 
 def floor() -> None:
@@ -26,7 +27,8 @@ def interact(demo: Explorer) -> None:
     """The same demo as it is usually written: a new inline figure on every move."""
 
     def draw(**settings: Any) -> None:
-        figure, axes = plt.subplots(1, len(demo._panels), figsize=(10, 4), squeeze=False)
+        figure = cast(PanelFigure, plt.figure(figsize=(10, 4)))  # only its axes are used
+        axes = figure.subplots(1, len(demo._panels), squeeze=False)
         for ax, panel in zip(axes[0], demo._panels, strict=True):
             ax.set(**{f"{axis}scale": "log" for axis in panel.log})
             ax.set(xlabel=panel.x, ylabel=panel.y, title=panel.title)

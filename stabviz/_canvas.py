@@ -9,9 +9,8 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import RendererSVG
-from matplotlib.figure import Figure
 
-from ._figure import HEIGHT, WIDTH, Panel, add_legend, legend_entries, new_figure
+from ._figure import HEIGHT, WIDTH, Panel, PanelFigure, add_legend, legend_entries, new_figure
 
 _LOOKS = ("color", "facecolor", "edgecolor", "linestyle", "linewidth", "marker", "alpha", "hatch")
 
@@ -19,7 +18,7 @@ _LOOKS = ("color", "facecolor", "edgecolor", "linestyle", "linewidth", "marker",
 class Canvas:
     """Draw on the figure that `blank` returns, then take its two `layers` of SVG."""
 
-    figure: Figure
+    figure: PanelFigure
 
     def __init__(self, panels: Sequence[Panel]) -> None:
         self.panels = panels
@@ -27,7 +26,7 @@ class Canvas:
         # Ids are global to a page, and a reference into another, hidden, picture draws nothing.
         self._id = f"s{uuid.uuid4().hex[:6]}"
 
-    def blank(self) -> Figure:
+    def blank(self) -> PanelFigure:
         if self.reusable:
             for ax in self.figure.axes:
                 for artist in self._data(ax):
@@ -80,7 +79,7 @@ class Canvas:
         return _inline(text.getvalue(), self._id + name)
 
     def _axes_with_legend(self, entries: dict[str, Any]) -> str:
-        add_legend(self.figure, entries, beside=len(self.panels) == 1)
+        add_legend(self.figure, entries)
         legend = self._layer(self.figure.legends, "l")
         self.figure.legends.clear()
         return self._axes.rpartition("</svg>")[0] + legend.partition(">")[2]
@@ -89,7 +88,7 @@ class Canvas:
         return [child for child in ax.get_children() if child not in self._fixtures]
 
     def _whole(self, entries: dict[str, Any], without: Sequence[Artist] = ()) -> str:
-        add_legend(self.figure, entries, beside=len(self.panels) == 1)
+        add_legend(self.figure, entries)
         for artist in without:
             artist.set_visible(False)
         text = io.StringIO()

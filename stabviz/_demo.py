@@ -14,11 +14,10 @@ from typing import IO, Any
 
 import matplotlib
 import numpy as np
-from matplotlib.figure import Figure
 from threadpoolctl import ThreadpoolController
 
 from . import plot
-from ._figure import STYLE, Panel, mark_departures, new_figure, save_figure
+from ._figure import STYLE, Panel, PanelFigure, mark_departures, new_figure, save_figure
 from ._measure import Estimate
 from ._numbers import show
 from ._verdict import Verdict
@@ -83,8 +82,7 @@ class View:
     verdicts: list[Verdict]
     _curves: list[plot._Curve]
     _has_theory: bool
-    _figure: Figure
-    _beside: bool
+    _figure: PanelFigure
 
     def curve(self, label: str, panel: int | None = None) -> Estimate:
         """The values that a mark drew under that label, in the first panel that has it."""
@@ -97,7 +95,7 @@ class View:
     def save(self, file: str | os.PathLike[str] | IO[bytes], *, dpi: float = 200) -> None:
         """Write the picture with its caption, as the PDF, PNG or SVG that the name ends in."""
         with drawing():
-            save_figure(self._figure, file, self.caption, beside=self._beside, dpi=dpi)
+            save_figure(self._figure, file, self.caption, dpi=dpi)
 
 
 class Demo:
@@ -146,7 +144,7 @@ class Demo:
         )
 
     def _draw(
-        self, figure: Figure, settings: Settings, sample: int = 0, theory: bool = True
+        self, figure: PanelFigure, settings: Settings, sample: int = 0, theory: bool = True
     ) -> View:
         axes = figure.axes
         record = vars(figure)["_stabviz_record"] = plot._Record()
@@ -166,14 +164,7 @@ class Demo:
         if departed := [label.split(" (")[0] for ax in axes for label in mark_departures(ax)]:
             said.append(f"Off the panel: {'; '.join(dict.fromkeys(departed))}.")
         said += dict.fromkeys(f"Warning: {warning.message}" for warning in caught)
-        return View(
-            " ".join(said),
-            record.verdicts,
-            record.curves,
-            bool(record.theory),
-            figure,
-            len(self._panels) == 1,
-        )
+        return View(" ".join(said), record.verdicts, record.curves, bool(record.theory), figure)
 
     def _summary(self, settings: Settings, view: View) -> str:
         """The text that nbval compares: settings and exact numbers, nothing that a seed moves."""

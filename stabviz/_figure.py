@@ -100,10 +100,15 @@ def _limits(name: str, given: ArrayLike, log: bool) -> tuple[float, float]:
     return low - (high - low) * 0.025, high + (high - low) * 0.025
 
 
-def new_figure(panels: Sequence[Panel]) -> Figure:
+class PanelFigure(Figure):
+    legend_beside: bool  # by its panels, not its axes: a demo may add a twin or a colour bar
+
+
+def new_figure(panels: Sequence[Panel]) -> PanelFigure:
     """Margins are fixed, not fitted, so that nothing jumps."""
-    figure = Figure(figsize=(WIDTH / 72, HEIGHT / 72), dpi=72)
-    right, bottom = (490, 46) if len(panels) == 1 else (WIDTH - 16, 86)
+    figure = PanelFigure(figsize=(WIDTH / 72, HEIGHT / 72), dpi=72)
+    figure.legend_beside = len(panels) == 1
+    right, bottom = (490, 46) if figure.legend_beside else (WIDTH - 16, 86)
     top = HEIGHT - (24 if any(panel.title for panel in panels) else 10)
     share = right / len(panels)
     for i, panel in enumerate(panels):
@@ -112,11 +117,11 @@ def new_figure(panels: Sequence[Panel]) -> Figure:
     return figure
 
 
-def save_figure(figure: Figure, file: Any, caption: str, *, beside: bool, dpi: float) -> None:
+def save_figure(figure: PanelFigure, file: Any, caption: str, *, dpi: float) -> None:
     """With its legend, and the caption in a strip below. The figure keeps neither."""
     lines = textwrap.wrap(caption, 112)
     footer = 14 * len(lines) + 10
-    add_legend(figure, legend_entries(figure), beside)
+    add_legend(figure, legend_entries(figure))
     where = 12 / WIDTH, (6 - footer) / HEIGHT
     text = figure.text(*where, "\n".join(lines), size=11, va="bottom", parse_math=False)
     try:
@@ -138,10 +143,11 @@ def legend_entries(figure: Figure) -> dict[str, Any]:
     return entries
 
 
-def add_legend(figure: Figure, entries: dict[str, Any], beside: bool) -> None:
+def add_legend(figure: PanelFigure, entries: dict[str, Any]) -> None:
     """Beside a single panel, or under several, in the largest type that fits."""
     if not entries:
         return
+    beside = figure.legend_beside
     labels = [textwrap.fill(text, 26) if beside and "$" not in text else text for text in entries]
     x, y = (498, HEIGHT / 2 + 14) if beside else (WIDTH / 2, 20)
     rows = 1 if sum(len(text) + 7 for text in labels) < 100 else 2

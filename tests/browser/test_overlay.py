@@ -2,7 +2,6 @@
 
 import io
 
-import matplotlib
 import numpy as np
 import pytest
 from matplotlib.patches import Circle
@@ -10,7 +9,8 @@ from PIL import Image
 
 import stabviz as sv
 from stabviz._canvas import Canvas
-from stabviz._figure import STYLE, legend_entries
+from stabviz._demo import drawing
+from stabviz._figure import legend_entries
 from tests.browser.lab import new_page
 
 PANELS = [sv.Panel(x="x", xlim=(0, 5), ylim=(0, 5))]
@@ -69,7 +69,7 @@ def check_moves(paint, draw):
     """Returns, for each move, whether it took the fast path."""
     canvas, pictures, fast = Canvas(PANELS), [], []
     for k in 2, 1:
-        with matplotlib.rc_context(STYLE):
+        with drawing():
             draw(canvas.blank().axes[0], k)
             layers = canvas.layers()
             fresh = Canvas(PANELS)

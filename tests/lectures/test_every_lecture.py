@@ -4,13 +4,13 @@ import itertools
 import re
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 import pytest
 
 from instructor.lectures import NOTEBOOKS, PATHS, lecture
 from stabviz._canvas import Canvas
-from stabviz._figure import STYLE, add_legend, legend_entries
+from stabviz._demo import drawing
+from stabviz._figure import add_legend, legend_entries
 
 # The suite's false alarms of 10⁻⁶, shared among at most 10⁴ comparisons.
 ALPHA = 1e-10
@@ -49,7 +49,7 @@ def test_sweep(number, name):
     demo = lecture(number).demos[name]
     canvas, comparisons = Canvas(demo._panels), 0
     for settings in sweep(demo):
-        with matplotlib.rc_context(STYLE):
+        with drawing():
             view = demo._draw(canvas.blank(), settings)
             _, overlay = canvas.layers()
         assert canvas.reusable, f"{settings} changed the axes, which is the slow way to draw"
@@ -83,9 +83,9 @@ def test_presets_are_distinct_and_legends_legible(number, name):
     assert len({repr(settings) for settings in demo.presets.values()}) == len(demo.presets) >= 2
     for text, settings in demo.presets.items():
         assert text.lower() in lecture(number).prose.lower(), "a preset is for a moment in the text"
-        with matplotlib.rc_context(STYLE):
+        with drawing():
             demo._draw(figure := Canvas(demo._panels).blank(), settings)
-            add_legend(figure, legend_entries(figure), beside=len(demo._panels) == 1)
+            add_legend(figure, legend_entries(figure))
         assert all(legend.get_texts()[0].get_size() >= 11.5 for legend in figure.legends), text
 
 
