@@ -1,6 +1,8 @@
 # Needs only Python 3.11 or newer. Pick one with `make lab PYTHON=python3.13`.
 PYTHON ?= python3
 RUN := .venv/bin/python -m
+# The tests start Python hundreds of times, which is slow where bytecode may not be kept.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(RUN) pytest
 COMPILE := $(RUN) uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-header --no-annotate --no-config
 
@@ -13,7 +15,7 @@ lab: .venv/course  ## open the course; pass JupyterLab options as OPTIONS="--por
 	$(RUN) stabviz lab $(OPTIONS)
 
 test: .venv/tools  ## nbval on every notebook, and all tests but the slow ones
-	OPENBLAS_NUM_THREADS=1 $(RUN) pytest -n auto --maxprocesses 4 $(OPTIONS)
+	OPENBLAS_NUM_THREADS=1 $(PYTEST) -n auto --maxprocesses 4 $(OPTIONS)
 
 check: .venv/tools
 	$(RUN) ruff check
@@ -35,10 +37,10 @@ mutants: .venv/tools  ## mutation testing of the mathematics layer
 test-seeds: .venv/tools  ## ten other seeds, alternating between one BLAS thread and two
 	set -e; for seed in 1 2 3 4 5 6 7 8 9 10; do \
 		STABVIZ_SEED=$$seed OPENBLAS_NUM_THREADS=$$((1 + seed % 2)) \
-		$(RUN) pytest -q -n auto --maxprocesses 4 $(RANDOM_TESTS) $(OPTIONS); done
+		$(PYTEST) -q -n auto --maxprocesses 4 $(RANDOM_TESTS) $(OPTIONS); done
 
 test-installs: .venv/tools  ## slow: builds an environment for each way to install
-	$(RUN) pytest -m slow tests/installs $(OPTIONS)
+	$(PYTEST) -m slow tests/installs $(OPTIONS)
 
 pins: .venv/tools  ## move both requirements files to the newest versions; then test them
 	{ echo "# Tested versions, written by 'make pins'."; echo "-e ."; $(COMPILE); } > pins.tmp
