@@ -108,7 +108,7 @@ def hinge(Z: Array, weights: Array, lam: Array, R: float, slack: Array) -> Array
     answer, rows, w = np.empty((n, d)), np.arange(n), np.zeros((n, d))
     a, b, over, under = (np.full(weights.shape, start) for start in (0.6, 0.4, 1.0, 2.0))
     mu, room = np.full((n, 1), 1 / R**2), np.full((n, 1), R**2 / 2)
-    for steps in range(MOST_STEPS):
+    for _ in range(MOST_STEPS):
         inside = project(w, R)
         done = duality_gap(inside, a, Z, weights, lam, R) <= slack
         if done.any():
@@ -141,8 +141,6 @@ def hinge(Z: Array, weights: Array, lam: Array, R: float, slack: Array) -> Array
             length = 1 / np.maximum(fastest / 0.99, 1)
             if predicting:
                 aim = tau * np.maximum((1 - length) ** 2, 1e-3)
-                if steps > 40:  # Mehrotra's guess can cycle; short, central steps get out
-                    aim, length = tau / 2, 0 * length
                 aim = np.maximum(aim, slack / 1000)  # any lower only worsens the rounding
                 to_over = (aim - length * da * dover) / a - over
                 to_under = (aim + length * da * dunder) / b - under

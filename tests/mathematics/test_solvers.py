@@ -100,14 +100,16 @@ def test_few_steps_suffice(loss, steps, R, rng, monkeypatch):
     assert np.array_equal(sv.regularized_erm(problem, samples, lam=[0.003, 0.1, 3]), unhurried)
 
 
+@both_losses
 @pytest.mark.parametrize("R", [0.3, 3, 30])
-def test_the_ball_costs_few_linear_solves(R, rng, monkeypatch):
-    """Its multiplier starts from the last step's, and converges quadratically."""
+def test_a_fit_costs_few_linear_solves(loss, R, rng, monkeypatch):
+    """The mean varies far less than the worst, so it shows a step that is slightly wrong."""
+    most = {"logistic": {0.3: 6, 3: 11, 30: 4.5}, "hinge": {0.3: 17, 3: 26, 30: 22}}
     solved, solve = [], _solvers._solve
     monkeypatch.setattr(_solvers, "_solve", lambda H, v: solved.append(len(v)) or solve(H, v))
-    problem = sv.logistic_problem(R=R)
+    problem = sv.logistic_problem(R=R, loss=loss)
     sv.regularized_erm(problem, problem.draw(200, trials=100, rng=rng), lam=0.003)
-    assert sum(solved) / 100 <= {0.3: 6, 3: 11, 30: 4.5}[R]
+    assert sum(solved) / 100 <= most[loss][R]
 
 
 @pytest.mark.parametrize(
