@@ -15,6 +15,8 @@ from tests.browser.lab import LECTURES, PANEL, STABVIZ, Lab, errors, outside_req
 from tests.browser.slides import position, press, slides
 
 SIZES = [(1280, 720), (1920, 1080)]
+# In XPath, since Playwright answers CSS with a script that walks all 50,000 nodes of a lecture.
+ON_THE_SLIDE = "//div[contains(@class, 'jp-deck-mod-visible')]"
 
 # Measured from what is painted, and not by the script that does the fitting.
 MEASURE = """() => {
@@ -109,7 +111,7 @@ def test_every_slider_moves_its_picture_and_nothing_else(lecture):
     page.set_viewport_size({"width": 1280, "height": 720})
     for place in places:
         page.evaluate(f"({PANEL}).content.activeCellIndex = {place}")
-        demo = page.locator(".jp-deck-mod-visible .stabviz")
+        demo = page.locator(ON_THE_SLIDE).locator(".stabviz")
         for handle in handles(demo):
             before, height = drawing(demo), demo.bounding_box()["height"]
             now, last = positions(handle)

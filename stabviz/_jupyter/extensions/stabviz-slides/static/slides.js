@@ -35,6 +35,7 @@
   }
 
   async function present(app, panel) {
+    delete body.dataset.stabvizSlides;
     await panel.context.ready;
     await panel.revealed;
     const notebook = panel.content;
