@@ -1,13 +1,11 @@
 # Needs only Python 3.11 or newer. Pick one with `make lab PYTHON=python3.13`.
 PYTHON ?= python3
+SEEDS ?= 1 2 3 4 5 6 7 8 9 10
 RUN := .venv/bin/python -m
 # The tests start Python hundreds of times, which is slow where bytecode may not be kept.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(RUN) pytest
 COMPILE := $(RUN) uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-header --no-annotate --no-config
-
-RANDOM_TESTS := notebooks/0*.ipynb tests/mathematics tests/lectures tests/homework/test_exercises.py \
-	tests/test_audit.py tests/test_explorer.py
 
 .PHONY: lab test check refresh bench mutants test-seeds test-installs pins
 
@@ -34,10 +32,12 @@ mutants: .venv/tools  ## mutation testing of the mathematics layer
 	OPENBLAS_NUM_THREADS=1 .venv/bin/mutmut run
 	.venv/bin/mutmut results
 
-test-seeds: .venv/tools  ## ten other seeds, alternating between one BLAS thread and two
-	set -e; for seed in 1 2 3 4 5 6 7 8 9 10; do \
+test-seeds: .venv/tools  ## the suite under other seeds: even ones on one BLAS thread, odd on two
+	failed=; for seed in $(SEEDS); do \
+		echo "seed $$seed"; \
 		STABVIZ_SEED=$$seed OPENBLAS_NUM_THREADS=$$((1 + seed % 2)) \
-		$(PYTEST) -q -n auto --maxprocesses 4 $(RANDOM_TESTS) $(OPTIONS); done
+		$(PYTEST) -q -n auto --maxprocesses 4 $(OPTIONS) || failed="$$failed $$seed"; done; \
+	test -z "$$failed" || { echo "seeds that failed:$$failed"; exit 1; }
 
 test-installs: .venv/tools  ## slow: builds an environment for each way to install
 	$(PYTEST) -m slow tests/installs $(OPTIONS)
