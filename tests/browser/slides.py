@@ -23,7 +23,7 @@ def slides(
 
 
 def wait_for_slides(page: Page) -> None:
-    page.wait_for_selector("body[data-stabviz-slides=ready]", state="attached")
+    page.wait_for_selector(".jp-Deck.stabviz-ready")
     wait_for_demos(page)
 
 

@@ -35,7 +35,6 @@
   }
 
   async function present(app, panel) {
-    delete body.dataset.stabvizSlides;
     await panel.context.ready;
     await panel.revealed;
     const notebook = panel.content;
@@ -112,7 +111,7 @@
       cell.model.outputs?.toJSON().some(output => output.output_type === "error"));
     status.textContent = failed < 0 ? "" : `cell ${failed + 1} failed, so later demos are missing`;
     arrive();
-    body.dataset.stabvizSlides = "ready";
+    panel.addClass("stabviz-ready");
   }
 
   const plugin = {
