@@ -12,7 +12,8 @@ pytestmark = pytest.mark.slow
 MAKE_LAB = ["sh", "-c", 'exec make lab OPTIONS="$*"', "sh"]
 
 
-def test_make_lab_then_make_test(scratch, browser):
+def test_make_lab_then_make_test(scratch, browser, monkeypatch):
+    monkeypatch.delenv("MAKEFLAGS", raising=False)  # or the settings of our own make would apply
     clone = fresh_clone(scratch / "clone")
     run("make", "lab", "OPTIONS=--help", cwd=clone)  # installs, however slow the network is
     with (
@@ -22,5 +23,6 @@ def test_make_lab_then_make_test(scratch, browser):
         run_all(page)
         before, after = move_a_slider(page.locator(".stabviz"))
     assert before != after
+    assert (clone / ".venv/bin/stabviz").exists()
     printed = run("make", "test", "OPTIONS=notebooks", cwd=clone, env=scratch_environment(scratch))
     assert " passed" in printed
