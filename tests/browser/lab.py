@@ -189,6 +189,23 @@ class Lab:
             self.shut_kernels_down()
 
 
+def open_instead(page: Page, lab: Lab, name: str) -> None:
+    """That notebook in place of the open one, unsaved, without loading JupyterLab again."""
+    if page.url == "about:blank":
+        page.goto(lab.address(name))
+    else:
+        page.evaluate(
+            f"""async path => {{
+                const old = {PANEL};
+                await jupyterapp.commands.execute("docmanager:open", {{path}});
+                await old.sessionContext.shutdown();
+                old.dispose();
+            }}""",
+            name,
+        )
+    wait_for_kernel(page)
+
+
 def write_notebook(lab: Lab, name: str, *sources: str) -> str:
     cells = [nbformat.v4.new_code_cell(source) for source in sources]
     kernel = {"name": "python3", "display_name": "Python 3"}

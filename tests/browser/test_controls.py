@@ -11,6 +11,7 @@ from tests.browser.lab import (
     command,
     errors,
     new_tab,
+    open_instead,
     run_all,
     wait_for_demos,
     wait_for_kernel,
@@ -30,13 +31,19 @@ def line(ax, k, rng):
 COUNT = "import ipywidgets; print('alive', len(ipywidgets.widgets.widget._instances))"
 
 
+@pytest.fixture(scope="module")
+def tab(browser, lab):
+    with new_tab(browser) as opened:
+        yield opened
+
+
 @pytest.fixture
-def page(browser, lab, request):
+def page(tab, lab, request):
     name = write_notebook(
         lab, f"{request.node.name}.ipynb", IMPORT, SCALE, DEMO, "m = k = 0", COUNT
     )
-    with lab.notebook(browser, name) as opened:
-        yield opened
+    open_instead(tab, lab, name)
+    return tab
 
 
 def run_cell(page, index):

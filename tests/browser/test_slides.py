@@ -11,8 +11,17 @@ import nbformat
 import pytest
 
 from tests.browser.demos import caption, drawing, handles, positions, reset, step
-from tests.browser.lab import LECTURES, PANEL, STABVIZ, Lab, errors, outside_requests
-from tests.browser.slides import position, press, slides
+from tests.browser.lab import (
+    LECTURES,
+    PANEL,
+    STABVIZ,
+    Lab,
+    errors,
+    new_tab,
+    open_instead,
+    outside_requests,
+)
+from tests.browser.slides import position, press, slides, wait_for_slides
 
 SIZES = [(1280, 720), (1920, 1080)]
 # In XPath, since Playwright answers CSS with a script that walks all 50,000 nodes of a lecture.
@@ -89,13 +98,20 @@ def walk(page, path):
     return found
 
 
+@pytest.fixture(scope="module")
+def tab(room, browser):
+    with new_tab(browser, *SIZES[0]) as page:
+        yield page, outside_requests(page)
+
+
 @pytest.fixture(scope="module", params=LECTURES)
-def lecture(room, browser, request):
+def lecture(room, tab, request):
     """Run once for all the tests below, since loading and running it costs more than they do."""
-    with slides(room, browser, request.param) as page:
-        outside = outside_requests(page)
-        yield page, room.folder / request.param
-        assert errors(page) == outside == []
+    page, outside = tab
+    open_instead(page, room, request.param)
+    wait_for_slides(page)
+    yield page, room.folder / request.param
+    assert errors(page) == outside == []
 
 
 def test_every_slide_fits(lecture):
