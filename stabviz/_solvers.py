@@ -141,7 +141,7 @@ def hinge(Z: Array, weights: Array, lam: Array, R: float, slack: Array) -> Array
             length = 1 / np.maximum(fastest / 0.99, 1)
             if predicting:
                 aim = tau * np.maximum((1 - length) ** 2, 1e-3)
-                aim = np.maximum(aim, slack / 1000)  # any lower only worsens the rounding
+                aim = np.maximum(aim, slack / 1000)  # leaves most of the slack to rounding
                 to_over = (aim - length * da * dover) / a - over
                 to_under = (aim + length * da * dunder) / b - under
                 to_mu = (aim - length * dmu * droom) / room - mu
