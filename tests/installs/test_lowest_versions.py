@@ -1,4 +1,4 @@
-"""The lowest versions that pyproject.toml allows pass the suite, and can present."""
+"""The lowest versions that pyproject.toml allows pass the whole suite."""
 
 import json
 import shutil
@@ -9,9 +9,6 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from tests.browser.demos import move_a_slider
-from tests.browser.lab import Lab
-from tests.browser.slides import go_to_demo, slides
 from tests.installs.environments import Environment, fresh_clone, run
 
 pytestmark = pytest.mark.slow
@@ -46,14 +43,6 @@ def test_each_floor_is_what_got_installed(lowest):
 
 
 def test_the_suite_passes(lowest):
-    selection = ["-m", "not slow and not browser"]
-    lowest.run("python", "-m", "pytest", "-q", *selection, cwd=lowest.scratch / "clone")
-
-
-def test_slides_have_live_sliders(lowest, browser, tmp_path):
-    with (
-        Lab(tmp_path, [str(lowest.bin / "stabviz"), "present", "0"]) as lab,
-        slides(lab, browser, "00_start_here.ipynb") as page,
-    ):
-        before, after = move_a_slider(go_to_demo(page))
-    assert before != after
+    """All of `make test`. With CI set, a browser test that cannot run fails, and does not skip."""
+    workers = ["-n", "auto", "--maxprocesses", "4"]
+    lowest.run("python", "-m", "pytest", "-q", *workers, cwd=lowest.scratch / "clone", CI="true")
