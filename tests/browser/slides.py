@@ -7,6 +7,9 @@ from playwright.sync_api import Browser, Locator, Page
 
 from tests.browser.lab import PANEL, Lab, new_tab, wait_for_demos
 
+# In XPath, since Playwright answers CSS with a script that walks all 50,000 nodes of a lecture.
+ON_THE_SLIDE = "//div[contains(@class, 'jp-deck-mod-visible')]"
+
 
 @contextmanager
 def slides(
@@ -39,7 +42,7 @@ def press(page: Page, key: str) -> None:
 
 def go_to_demo(page: Page, name: str = "") -> Locator:
     """Click forward to the next slide that has a demo, or the demo of that name."""
-    cell = page.locator(".jp-deck-mod-visible", has_text=f"def {name}(" if name else None)
+    cell = page.locator(ON_THE_SLIDE, has_text=f"def {name}(" if name else None)
     demo = cell.locator(".stabviz")
     while not demo.count():
         before = position(page)

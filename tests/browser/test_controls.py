@@ -42,6 +42,7 @@ def page(tab, lab, request):
     name = write_notebook(
         lab, f"{request.node.name}.ipynb", IMPORT, SCALE, DEMO, "m = k = 0", COUNT
     )
+    tab.set_viewport_size({"width": 1280, "height": 900})  # a test may have changed it
     open_instead(tab, lab, name)
     return tab
 

@@ -21,11 +21,9 @@ from tests.browser.lab import (
     open_instead,
     outside_requests,
 )
-from tests.browser.slides import position, press, slides, wait_for_slides
+from tests.browser.slides import ON_THE_SLIDE, position, press, slides, wait_for_slides
 
 SIZES = [(1280, 720), (1920, 1080)]
-# In XPath, since Playwright answers CSS with a script that walks all 50,000 nodes of a lecture.
-ON_THE_SLIDE = "//div[contains(@class, 'jp-deck-mod-visible')]"
 
 # Measured from what is painted, and not by the script that does the fitting.
 MEASURE = """() => {
