@@ -27,7 +27,8 @@ def interact(demo: Explorer) -> None:
     """The same demo as it is usually written: a new inline figure on every move."""
 
     def draw(**settings: Any) -> None:
-        figure = cast(PanelFigure, plt.figure(figsize=(10, 4)))  # only its axes are used
+        figure = cast(PanelFigure, plt.figure(figsize=(10, 4), FigureClass=PanelFigure))
+        figure.legend_beside = len(demo._panels) == 1
         axes = figure.subplots(1, len(demo._panels), squeeze=False)
         for ax, panel in zip(axes[0], demo._panels, strict=True):
             ax.set(**{f"{axis}scale": "log" for axis in panel.log})
