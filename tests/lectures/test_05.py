@@ -69,7 +69,9 @@ def test_the_exact_need_in_rational_arithmetic():
         return 1 - (1 - miss) ** d > Fraction(1, 3)
 
     need = lecture(5).names["fair_bits_need"](np.array([1, 4, 8]), 0.25, 1 / 3)
-    assert need.tolist() == [next(m for m in range(1, 99) if not fails(m, d)) for d in (2, 16, 256)]
+    last = [max(m for m in range(1, 99) if fails(m, d)) for d in (2, 16, 256)]
+    assert (need - 1).tolist() == last
+    assert not fails(4, 2) and need[0] == 7  # a size that works is not yet "from which on"
 
 
 @pytest.mark.parametrize("eps", [0.2, 0.25, 0.45])
@@ -79,6 +81,7 @@ def test_uniform_convergence_needs_log_d_and_overtakes_regularization(eps, delta
     (verdict,) = shown.verdicts
     need, enough = verdict.value.value, shown.curve("enough for regularization").value
     assert np.all(need > verdict.x)
+    assert verdict.bound.max() <= 2000  # the last size that fair_bits_need tries
     assert need[0] < enough < need[-1]
     assert np.corrcoef(verdict.x, need)[0, 1] > 0.999
     assert verdict.ratio[-1] > 0.75
@@ -147,3 +150,25 @@ def test_a_word_rules_out_a_small_share_of_the_cube():
         close = sum(math.comb(d, k) for k in range(d + 1) if d - 2 * k > d / 2)
         assert close / 2**d <= math.exp(-d / 8)
     assert sv.bounds.hoeffding_tail(0.5, 40, width=2, sides=1) == pytest.approx(math.exp(-40 / 8))
+
+
+@pytest.mark.parametrize("m", [1, 4, 9])
+def test_infinitely_many_coordinates(m, rng):
+    """On the first 50,000, among which one is unseen but for a chance of e⁻⁹⁷."""
+    says("risk ¾, and empirical risk at most ½", r"$\sqrt5$-Lipschitz")
+
+    def loss(w, v, z, y):
+        return np.linalg.norm(z * w, axis=-1) + (v - y) ** 2 / 2
+
+    z, y = rng.integers(2, size=(m, 50_000)), rng.integers(2, size=m)
+    unseen = np.arange(50_000) == np.flatnonzero(~z.any(axis=0))[0]
+    assert loss(unseen, 0, z, y).mean() <= 1 / 2
+    assert np.mean([loss([1], 0, bit, label) for bit in (0, 1) for label in (0, 1)]) == 3 / 4
+
+    ball = rng.normal(size=(2, 10_000, 3))
+    a, b = ball / np.maximum(1, np.linalg.norm(ball, axis=-1, keepdims=True))
+    rise = loss(a[:, :2], a[:, 2], 1, 1) - loss(b[:, :2], b[:, 2], 1, 1)
+    assert np.max(np.abs(rise) / np.linalg.norm(a - b, axis=1)) <= 5**0.5
+    step = 1e-6  # the steepest way, next to v = −1
+    rise = loss([step], -1 + step, 1, 1) - loss([0], -1 + 3 * step, 1, 1)
+    assert rise / np.hypot(step, 2 * step) == pytest.approx(5**0.5, rel=1e-4)
