@@ -90,6 +90,17 @@ def test_the_logistic_search_and_almost_erm():
     assert logistic.ratio.max() < 0.25
 
 
+def test_a_sample_that_leaves_a_direction_flat_is_less_stable():
+    says("samples that leave some direction flat")
+    problem, samples = lecture(2).names["logistic"], np.zeros((2, 64))
+    across = np.abs(problem.points[:32] @ problem.points[2]).argmin()
+    samples[:, [2, 34]] = 500, 499  # one point, with both labels
+    samples[[0, 1], [across, across + 32]] = 1  # another, whose label is flipped
+    change = np.ptp(problem.losses(sv.regularized_erm(problem, samples, lam=0.002)), axis=0).max()
+    sharp = sv.bounds.regularized_stability(0.002, 1000, L=1, sharp=True)
+    assert 0.2 * sharp < change < sharp
+
+
 def test_the_flagship_draws_the_bound_and_its_terms():
     shown = view("tradeoff", m=70, R=12)
     assert shown.curve("bound").value == approx(sv.bounds.excess_risk(LAMS, 70, L=1, R=12))

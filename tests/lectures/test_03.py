@@ -98,6 +98,18 @@ def test_radii(preset, ratio, phrase):
     assert f"{ratio} times McDiarmid's" in view("tails", preset).caption
 
 
+def test_the_bins_are_narrower_because_later_balls_fill_them():
+    assert says("is often filled by a later one")
+    m = 1001
+    stays_empty = (1 - 1 / m) ** np.arange(m)
+    # A ball moves the forecast by 1/m, times the chance that no later ball fills its bin.
+    steps = stays_empty * (1 - stays_empty) * (stays_empty[::-1] / m) ** 2
+    values, chances = lecture(3).names["law"]("empty bins", m)
+    variance = (values - values @ chances) ** 2 @ chances
+    assert variance == pytest.approx(steps.sum(), rel=0.01)
+    assert round(0.71 * np.sqrt(variance / (0.25 / m)), 2) == 0.44
+
+
 def test_radii_against_the_library():
     promised = sv.bounds.mcdiarmid_radius([1 / 1001] * 1001, delta=0.05)
     assert round(sv.exact.coin_radius(1001, p=0.5, delta=0.05) / promised, 2) == 0.71

@@ -140,7 +140,7 @@ def test_the_union_bound_holds_and_the_radius_for_one_does_not():
     expected = sv.bounds.hoeffding_radius(100, delta=0.05, hypotheses=union.x)
     assert union.bound == pytest.approx(expected)
     assert np.array_equal(single.ratio > 1, single.x >= 10)
-    assert says("crossed from $K = 10$ on")
+    assert says("already crossed at $K = 10$")
     assert round(np.divide(*at(union, 1000)), 2) == 0.87
     assert says("they use 0.87 of it")
     assert [round(at(union, K)[1], 2) for K in (1000, 10**6)] == [0.23, 0.30]
