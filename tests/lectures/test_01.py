@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from scipy import stats
 
 import stabviz as sv
 from instructor.lectures import lecture
+from tests.lectures.prose import lecture_says
 
 ALPHA = 1e-10
 ODD = np.array([11, 21, 51, 101, 201, 501, 1001])
@@ -21,9 +23,7 @@ def view(name, preset=None, **settings):
     return demo.view(**(demo.presets[preset] if preset else {}) | settings)
 
 
-def says(*phrases):
-    for phrase in phrases:
-        assert phrase in lecture(1).prose
+says = partial(lecture_says, 1)
 
 
 def mean_signs(m, mean=0):

@@ -1,5 +1,7 @@
 """The claims of lecture 2: regularization."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -7,6 +9,7 @@ from scipy import stats
 
 import stabviz as sv
 from instructor.lectures import lecture
+from tests.lectures.prose import lecture_says
 
 ALPHA = 1e-10
 LAMS = sv.steps(0.0001, 2)
@@ -18,9 +21,7 @@ def view(name, preset=None, **settings):
     return demo.view(**(demo.presets[preset] if preset else {}) | settings)
 
 
-def says(*phrases):
-    for phrase in phrases:
-        assert phrase in lecture(2).prose
+says = partial(lecture_says, 2)
 
 
 def at(verdict, values, x):

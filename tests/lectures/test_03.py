@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from scipy import stats
 
 import stabviz as sv
 from instructor.lectures import lecture
+from tests.lectures.prose import lecture_says
 
 SIZES = sv.steps(10, 1_000_000, per_decade=2)
 
@@ -18,8 +20,7 @@ def view(name, preset=None, **settings):
     return demo.view(**(demo.presets[preset] if preset else {}) | settings)
 
 
-def says(phrase):
-    return phrase in lecture(3).prose
+says = partial(lecture_says, 3)
 
 
 def at(verdict, x):
@@ -94,12 +95,12 @@ def test_the_exact_tail_of_the_bins_against_thrown_balls(rng):
     ],
 )
 def test_radii(preset, ratio, phrase):
-    assert says(phrase)
+    says(phrase)
     assert f"{ratio} times McDiarmid's" in view("tails", preset).caption
 
 
 def test_the_bins_are_narrower_because_later_balls_fill_them():
-    assert says("is often filled by a later one")
+    says("is often filled by a later one")
     m = 1001
     stays_empty = (1 - 1 / m) ** np.arange(m)
     # A ball moves the forecast by 1/m, times the chance that no later ball fills its bin.
@@ -123,10 +124,10 @@ def test_the_gap_nearly_attains_its_bounded_difference():
     assert bound == pytest.approx(2 * 0.02 + 2 / 100)
     assert change == pytest.approx(1.99 - 0.98 * 1.97)  # G = z̄(z̄ − E z) at z̄ = 1 and 0.98
     assert change > max(2 * 0.02, 2 / 100)
-    assert says(f"is {change / bound:.0%} of the bound")
-    assert says("99% of the bound")
+    says(f"is {change / bound:.0%} of the bound")
+    says("99% of the bound")
     assert round(100 * np.divide(*at(fair.verdicts[0], 1))) == 66
-    assert says("it is 66%")
+    says("it is 66%")
     assert fair.curve("largest change").value.max() < 4 / 100
 
 
@@ -141,7 +142,7 @@ def test_both_forms_are_the_librarys(rng):
     for name, sharp in ("sharp_bound", True), ("classical_bound", False):
         expected = sv.bounds.gap_bound(beta, SIZES, M=M, delta=delta, sharp=sharp)
         assert lecture(3).names[name](beta, SIZES, M, delta) == pytest.approx(expected)
-    assert says("gives 0.196 and the classical form 0.260")
+    says("gives 0.196 and the classical form 0.260")
     both = [sv.bounds.gap_bound(0.002, 1000, M=1, delta=0.05, sharp=s) for s in (True, False)]
     assert np.round(both, 3).tolist() == [0.196, 0.260]
 
@@ -173,15 +174,15 @@ def test_how_often_the_bound_covers():
     bound = sv.bounds.gap_bound(0, 1000, M=1, delta=0.05, sharp=True)
     assert round((stats.binom.ppf(0.95, 1000, 0.5) / 1000 - 0.5) / bound, 2) == 0.67
     assert "0.67 times" in constant.caption
-    assert says("quantile is 0.67 of the bound, which misses 0.7% of samples, where 5% are")
+    says("quantile is 0.67 of the bound, which misses 0.7% of samples, where 5% are")
     assert round(100 * at(constant.verdicts[0], 0.05)[0], 1) == 0.7
     assert "0.07 times" in real.caption
-    assert says("quantile is 0.07 of the bound")
+    says("quantile is 0.07 of the bound")
     assert real.curve("chance of a miss").value.max() < 1e-20
     missed = at(view("coverage", "copied examples").verdicts[0], 0.05)[0]
     assert missed == pytest.approx(stats.binom.cdf(50 * (0.5 - bound), 50, 0.5))
     assert round(100 * missed) == 34
-    assert says("misses 34% of samples")
+    says("misses 34% of samples")
 
 
 def test_rates_of_convergence():
@@ -208,14 +209,14 @@ def test_the_limit_at_the_tuned_penalty(sharp, limit):
     beta = sv.bounds.regularized_stability(sv.bounds.tuned_lambda(m, L=L, R=R), m, L=L, sharp=sharp)
     bound = sv.bounds.gap_bound(beta, m, M=2, delta=0.05, sharp=sharp)
     assert round(bound / (L * R), 2) == limit
-    assert says(rf"${limit}\,LR$")
+    says(rf"${limit}\,LR$")
 
 
 def test_the_tuned_gap_converges_and_its_bound_does_not():
     tuned = view("tuned_penalty")
     gap = tuned.curve("quantile").value
     assert [float(f"{q:.2g}") for q in gap[[2, 6, 10]]] == [0.20, 0.019, 0.0019]
-    assert says("0.20, 0.019 and 0.0019 at $m = 10^2$, $10^4$ and $10^6$")
+    says("0.20, 0.019 and 0.0019 at $m = 10^2$, $10^4$ and $10^6$")
     assert tuned.curve("McDiarmid, classical").value.min() > 2
     assert slope(tuned.curve("Chebyshev").value) == pytest.approx(slope(gap), abs=0.01)
     assert np.all(gap < tuned.curve("Chebyshev").value)

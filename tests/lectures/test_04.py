@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from scipy import stats
 
 import stabviz as sv
 from instructor.lectures import lecture
+from tests.lectures.prose import lecture_says
 
 EPSILONS = np.arange(1, 31) / 100
 BOUNDS = "Hoeffding", "Bernstein", "Chebyshev"
@@ -21,8 +23,7 @@ def view(name, preset=None, **settings):
     return demo.view(**(demo.presets[preset] if preset else {}) | settings)
 
 
-def says(phrase):
-    return phrase in lecture(4).prose
+says = partial(lecture_says, 4)
 
 
 def at(verdict, x):
@@ -77,17 +78,17 @@ def test_ties():
     strict = 2 * sum(math.comb(100, k) for k in range(40)) / 2**100
     tied = strict + 2 * math.comb(100, 40) / 2**100
     assert (round(strict, 4), round(tied, 4)) == (0.0352, 0.0569)
-    assert says(r"the tail is 0.0352 with $>$ and 0.0569 with $\ge$")
+    says(r"the tail is 0.0352 with $>$ and 0.0569 with $\ge$")
     assert sv.exact.coin_tail([0.1, 0.09], 100, p=0.5) == pytest.approx([strict, tied])
     assert 0.6 - 0.5 < 0.1
 
 
 def test_the_opening_classifier():
     one, many = sv.bounds.hoeffding_radius(1000, delta=0.05, hypotheses=[1, 1000])
-    assert says("120 of 1000 test examples. **How far from 12%")
+    says("120 of 1000 test examples. **How far from 12%")
     assert np.round([one, 0.12 - one, 0.12 + one, many], 3).tolist() == [0.043, 0.077, 0.163, 0.073]
-    assert says("radius is 0.043, so we report a risk between 0.077 and 0.163")
-    assert says("grows from 0.043 to 0.073")
+    says("radius is 0.043, so we report a risk between 0.077 and 0.163")
+    says("grows from 0.043 to 0.073")
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,7 @@ def test_the_opening_classifier():
 def test_sample_sizes(preset, eps, delta, m):
     assert sv.bounds.hoeffding_tail(eps, m) <= delta < sv.bounds.hoeffding_tail(eps, m - 1)
     assert f"m = {m:,}." in view("radii", preset).caption
-    assert says(f" {m:,}")
+    says(f" {m:,}")
 
 
 @pytest.mark.parametrize(
@@ -114,16 +115,16 @@ def test_the_table_of_radii(p, ratio, row):
     assert np.all(exact < bernstein)
     i = list(sizes).index(1000)
     assert f"{exact[i]:.3f} | {hoeffding[i]:.3f} | {bernstein[i]:.3f}" == row
-    assert says(f"| $p = {p}$ | {row} |")
+    says(f"| $p = {p}$ | {row} |")
     assert f"{exact[i] / hoeffding[i]:.2f}" == ratio
-    assert says(f"is {ratio}")
+    says(f"is {ratio}")
 
 
 def test_copies_miss_however_many_rows_there_are():
     (start,), (more,) = view("copies").verdicts, view("copies", "more rows").verdicts
     assert at(start, 10)[0] == pytest.approx(2 * stats.binom.cdf(45, 100, 0.5))
     assert (round(100 * at(start, 10)[0]), round(100 * at(start, 1)[0], 1)) == (37, 0.7)
-    assert says("promised 5% misses 37% of the time. With *no copies* it misses 0.7%")
+    says("promised 5% misses 37% of the time. With *no copies* it misses 0.7%")
     assert at(more, 10)[0] > 0.35
 
 
@@ -140,11 +141,11 @@ def test_the_union_bound_holds_and_the_radius_for_one_does_not():
     expected = sv.bounds.hoeffding_radius(100, delta=0.05, hypotheses=union.x)
     assert union.bound == pytest.approx(expected)
     assert np.array_equal(single.ratio > 1, single.x >= 10)
-    assert says("already crossed at $K = 10$")
+    says("already crossed at $K = 10$")
     assert round(np.divide(*at(union, 1000)), 2) == 0.87
-    assert says("they use 0.87 of it")
+    says("they use 0.87 of it")
     assert [round(at(union, K)[1], 2) for K in (1000, 10**6)] == [0.23, 0.30]
-    assert says("from 0.23 to 0.30")
+    says("from 0.23 to 0.30")
     more = view("best_of_many", "more examples").verdicts[0]
     assert more.bound == pytest.approx(union.bound / np.sqrt(10))
 
@@ -180,7 +181,7 @@ def test_the_union_bound_on_m_uc():
     before, after = sv.bounds.hoeffding_radius([323, 324], delta=0.05, hypotheses=16)
     assert after <= 0.1 < before
     assert "m = 324." in start.caption
-    assert says(r"(0.1, 0.05) \le 324")
+    says(r"(0.1, 0.05) \le 324")
     assert at(start.verdicts[0], 300)[0] < 0.1
 
 

@@ -2,19 +2,18 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
 
 import stabviz as sv
 from instructor.lectures import lecture
+from tests.lectures.prose import lecture_says
 
 chance = sv.exact.unseen_probability
 
-
-def says(*phrases):
-    for phrase in phrases:
-        assert phrase in lecture(5).prose
+says = partial(lecture_says, 5)
 
 
 def view(name, preset=None, **settings):

@@ -1,5 +1,7 @@
 """The claims of lecture 6."""
 
+from functools import partial
+
 import cvxpy as cp
 import numpy as np
 import pytest
@@ -7,11 +9,9 @@ from scipy.special import expit
 
 import stabviz as sv
 from instructor.lectures import lecture
+from tests.lectures.prose import lecture_says
 
-
-def says(*phrases):
-    for phrase in phrases:
-        assert phrase in lecture(6).prose
+says = partial(lecture_says, 6)
 
 
 def view(name, preset=None, **settings):

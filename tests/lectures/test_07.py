@@ -1,6 +1,7 @@
 """The claims of lecture 7: kernels."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import stabviz as sv
 from instructor.lectures import lecture
+from tests.lectures.prose import lecture_says
 
 
 @pytest.fixture
@@ -23,9 +25,7 @@ def view(name, preset=None, **settings):
     return demo.view(**(demo.presets[preset] if preset else {}) | settings)
 
 
-def says(*phrases):
-    for phrase in phrases:
-        assert phrase in lecture(7).prose
+says = partial(lecture_says, 7)
 
 
 def square_with_a_star(rng, m=40):
